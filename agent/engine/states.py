@@ -10,18 +10,20 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agent.engine.migration import EARLIER, earlier_states
+from agent.engine.migration import EARLIER, earlier_states, states_of_nodes
 from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import Branches, Remembers, keeps_state
 from agent.pipeline.placed import Placed
 from agent.pipeline.state.contract import Changes, Entries, HasWindows, RunsUsersCode, Unfinished
-from agent.pipeline.steps.nodes.cutshort import StoredNode, failure_of, may_hold_events
+from agent.pipeline.steps.nodes.cutshort import StoredNode, failure_of, may_hold_events, unclaimed_entries
 from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windows, cut_short
 from agent.values.names.words import counted
 
 INDEX = "steps"
 """The scope that lists the scopes of steps' states, each with the identity of its step."""
+
+_UNKNOWN_NODE = StoredNode("node unknown", is_masked_later=True)
 
 Read = Callable[[str], Entries]
 """Gives the entries of a scope."""
@@ -187,6 +189,16 @@ def without_heirs(states: list[Orphan]) -> dict[str, Changes | None]:
     return changes | {INDEX: (changes.get(INDEX) or {}) | kept} if kept else changes
 
 
+def unclaimed(earlier: Entries) -> dict[str, Entries]:
+    """Makes orphans of the nodes' buffers in state of version 1 that no pipeline can take apart any more."""
+    scopes: dict[str, Entries] = {INDEX: {}}
+    for number, state in states_of_nodes(earlier).items():
+        if may_hold_events(entries := unclaimed_entries(state)):
+            scope, step = f"{EARLIER} {number}", Identity(number, "a node", "", "", "", node=_UNKNOWN_NODE)
+            scopes[scope], scopes[INDEX][scope] = entries, msgspec.json.encode(step).decode()
+    return scopes
+
+
 def _failures_of(step: Identity, entries: Entries, masks: set[str]) -> Iterator[tuple[str, Unfinished]]:
     if step.window:
         yield from cut_short(step.window, entries, masks)
@@ -219,9 +231,11 @@ class StepStates:
 
     def _resume(self) -> None:
         for scope, step in self._steps.items():
-            taken_over = self._unsaved.get(scope) or {}
-            entries = {key: text for key, text in taken_over.items() if text is not None}
-            self._actions[step.number].resume(entries or self._read(scope))
+            self._actions[step.number].resume(self._entries_in(scope))
+
+    def _entries_in(self, scope: str) -> Entries:
+        taken_over = self._unsaved.get(scope) or {}
+        return {key: text for key, text in taken_over.items() if text is not None} or self._read(scope)
 
     def _take_over(self, earlier: Entries, pipeline: Pipeline) -> None:
         if not earlier:
@@ -229,6 +243,10 @@ class StepStates:
         self._unsaved[EARLIER] = None
         if (states := earlier_states(earlier, pipeline)) is None:
             self.lost.append("every step")
+            scopes = unclaimed(earlier)
+            self._unfinished += orphans(scopes.__getitem__, [])
+            self._index |= scopes.pop(INDEX)
+            self._unsaved |= {scope: dict(entries) for scope, entries in scopes.items()}
             return
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
@@ -242,7 +260,9 @@ class StepStates:
             return False
         gone, self._unfinished, masks = self._unfinished, [], _masks_of(self._pipeline)
         self._pipeline.emitters.cut_short = [
-            failure for each in gone for failure in _failures_of(each.step, self._read(each.scope), masks)
+            failure
+            for each in gone
+            for failure in _failures_of(each.step, self._entries_in(each.scope), masks)
         ]
         self._unsaved |= dict.fromkeys(each.scope for each in gone)
         self._index |= dict.fromkeys(each.scope for each in gone)

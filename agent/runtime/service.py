@@ -15,7 +15,7 @@ from agent.runtime.feeds.feed import Feed
 from agent.runtime.fleet import Fleet
 from agent.runtime.metrics import INLINE, Metrics
 from agent.runtime.saved.catalogue import Catalogue, Precondition, Saved
-from agent.runtime.states import StateFolder, requests_owner, say_lost
+from agent.runtime.states import StateFolder, requests_owner
 from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.hosts import Hosts
@@ -159,8 +159,7 @@ class Service:
             await self.pipelines.delete(name, precondition)
             for feed in self.feeds.parts():
                 if feed.own_pipeline == name:
-                    lost = await asyncio.to_thread(self.states.delete_all, feed.owner, keeps_unfinished=True)
-                    say_lost(feed.owner, lost)
+                    await asyncio.to_thread(self.states.delete_all, feed.owner)
                 if name in (feed.pipeline, feed.own_pipeline):
                     self._hosts.restart(feed.key)
 

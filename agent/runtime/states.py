@@ -9,12 +9,16 @@ from typing import IO
 
 from agent.connectors.files.writing.drafts import lock
 from agent.engine.migration import EARLIER, earlier_rows, hand_over
-from agent.engine.states import Identity, Orphan, orphans, without, without_heirs
+from agent.engine.states import Identity, Orphan, orphans, unclaimed, without, without_heirs
 from agent.engine.store import Database, Store
 from agent.errors import Refusal
 
 log = logging.getLogger("agent.state")
 
+_KEPT = (
+    "The %s has records in %s, which never came out. "
+    "They become failures when a pipeline of the same name next runs."
+)
 _OPENING = threading.Lock()
 _HANDOVER_SECONDS = 2  # for an agent that has just been killed to let go
 
@@ -59,25 +63,29 @@ class StateFolder:
         return self.path / "syslog" / f"{name}.sqlite"
 
     def forget(self, pipeline: str) -> None:
-        """Deletes all the state that a pipeline has outside its feeds."""
-        self.delete_all(requests_owner(pipeline), keeps_unfinished=False)
+        """Deletes the state that a pipeline has outside its feeds, as `delete_all` does."""
+        self.delete_all(requests_owner(pipeline))
         if pipeline in earlier_rows(self.hold()):
             hand_over(self.hold(), pipeline, stores=[])
 
-    def delete_all(self, owner: str, keeps_unfinished: bool) -> list[str]:
-        """Deletes the state of all an owner's steps, and gives the steps that had some.
+    def delete_all(self, owner: str) -> None:
+        """Deletes the state of all an owner's steps, and logs what was lost.
 
-        Unfinished states that are kept become failures once the owner has a pipeline again.
+        Unfinished states are kept, and become failures once the owner has a pipeline again.
         """
         with self.hold().transaction():  # so that a feed's worker cannot move on meanwhile
             store = self.store(owner)
+            if earlier := store.entries(EARLIER):
+                store.commit(
+                    {EARLIER: None, **{scope: dict(each) for scope, each in unclaimed(earlier).items()}}
+                )
             gone = orphans(store.entries, [])
-            changes = without_heirs(gone) if keeps_unfinished else without(gone)
-            if store.entries(EARLIER):
-                changes[EARLIER] = None
-            if changes:
+            if changes := without_heirs(gone):
                 store.commit(changes)
-        return [str(each.step) for each in gone if not each.is_empty]
+        say_lost(owner, [str(each.step) for each in gone if not each.is_empty and not each.is_unfinished])
+        for each in gone:
+            if each.is_unfinished:
+                log.warning(_KEPT, owner, each.step)
 
     def keep_only(self, owner: str, steps: list[Identity]) -> list[Orphan]:
         """Deletes the states that none of these steps goes on from, and gives those that held anything.

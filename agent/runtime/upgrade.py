@@ -22,7 +22,8 @@ from agent.runtime.states import StateFolder, feed_owner, requests_owner
 log = logging.getLogger("agent.state")
 
 _HANDED_OVER = (
-    "The pipeline %s has passed its state on to: %s. Any feed that is added later starts with none."
+    "The pipeline %s has passed its state on to: %s. Only the first has the state of a node that holds events. "
+    "Any feed that is added later starts with none."
 )
 
 
@@ -52,8 +53,12 @@ def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
     for pipeline in earlier_rows(state.hold()):
         if not pipeline.startswith("("):
             of_feeds = [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
-            stores = list(map(state.store, [requests_owner(pipeline), *of_feeds]))
-            hand_over(state.hold(), pipeline, stores, keeps_row=not of_feeds)
+            of_requests = state.store(requests_owner(pipeline))
+            stores = [*map(state.store, of_feeds), of_requests]
+            have_requests_run = of_requests.number > 0
+            hand_over(
+                state.hold(), pipeline, stores, keeps_row=not of_feeds, are_buffers_taken=have_requests_run
+            )
             if of_feeds:
                 log.warning(_HANDED_OVER, pipeline, ", ".join(of_feeds))
     for feed in feeds:

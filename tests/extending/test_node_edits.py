@@ -124,3 +124,20 @@ def test_state_that_does_not_say_what_it_holds_is_taken_to_hold_events(load):
     [driver], stored = pipeline.states.values(), to_entries({"held": [to_json(EVENTS[0])]})
     driver.resume(stored)
     assert may_hold_events(stored | driver.changes())
+
+
+def test_a_requests_buffer_outlasts_the_deletion_of_its_pipeline_and_fails_once(start, plugins):
+    path = ("--path", plugins(**NODES))
+    agent = start(*path)
+    agent.save("p", [hold(3)])
+    agent.post("/enrich/p", json=EVENTS)
+    assert agent.delete("/pipelines/p").status_code == 204
+    agent.process.kill()
+    agent = start(*path)
+    agent.save("p", [hold(3)])
+    reply = agent.post("/enrich/p", json=[{"n": 3}]).json()
+    assert (reply["events"], [each["input"] for each in reply["errors"]]) == (
+        [],
+        [{"state": {"held": EVENTS}}],
+    )
+    assert agent.post("/enrich/p", json=[]).json()["errors"] == []

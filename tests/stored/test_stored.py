@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+import yaml
 
 from tests.running import command, eventually, lines_in
 
@@ -25,11 +26,14 @@ def test_a_stored_pipeline_gives_the_same_events_and_table(case):
         assert done.stdout == (case / "table.sql").read_text("utf-8"), done.stderr
 
 
-def agent_with_state(start, folder, name):
+def agent_with_state(start, folder, name, edited=None):
     case = Path(__file__).parent / name
     with closing(sqlite3.connect(folder / "state.sqlite")) as database:
         database.executescript((case / "state.sql").read_text())
-    return start("--pipelines", case / "pipelines", "--path", case / "plugins", "--state", folder)
+    shutil.copytree(case / "pipelines", folder / "saved")
+    if edited:
+        next((folder / "saved").iterdir()).write_text(edited)
+    return start("--pipelines", folder / "saved", "--path", case / "plugins", "--state", folder)
 
 
 def test_stored_state_goes_on(start, tmp_path):
@@ -42,6 +46,25 @@ def test_stored_digests_and_what_a_node_persisted_go_on(start, tmp_path):
     agent = agent_with_state(start, tmp_path, "state-1-branches")
     events = [{"id": "a", "size": 1.5}, {"id": {"b": [True, 10]}}, {"id": "c"}]
     assert agent.post("/enrich/new", json=events).json()["events"] == [{"id": "c", "count": 3}]
+
+
+def test_stored_state_outlasts_an_edit_before_the_first_request(start, tmp_path):
+    agent = agent_with_state(start, tmp_path, "state-1-branches")
+    pipeline = yaml.safe_load(agent.get("/pipelines/new").text)
+    steps = pipeline["steps"] if isinstance(pipeline, dict) else pipeline
+    agent.save("new", [*steps, {"drop": {"fields": ["unwanted"]}}])
+    events = [{"id": "a", "size": 1.5}, {"id": "c"}]
+    assert agent.post("/enrich/new", json=events).json()["events"] == [{"id": "c", "count": 3}]
+
+
+@pytest.mark.parametrize(("case", "name"), [("state-1", "totals"), ("state-1-branches", "new")])
+def test_a_nodes_stored_state_fails_once_if_its_pipeline_was_edited_before_the_start(
+    start, tmp_path, case, name
+):
+    agent = agent_with_state(start, tmp_path, case, edited="[]")
+    [failure] = agent.post(f"/enrich/{name}", json=[]).json()["errors"]
+    assert "may hold events that never came out" in failure["message"]
+    assert agent.post(f"/enrich/{name}", json=[]).json()["errors"] == []
 
 
 def test_a_stored_position_goes_on(feeds, tmp_path):

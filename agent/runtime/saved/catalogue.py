@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from agent.drift.watch import Pick, Watch
+from agent.engine.migration import EARLIER
+from agent.engine.states import all_of
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.runtime.saved import folder as saved
 from agent.runtime.saved.history import Origin, Version, note_version, versions_in
 from agent.runtime.states import StateFolder, requests_owner, say_lost
-from agent.runtime.workers.messages import Check, Checked
+from agent.runtime.workers.messages import Check, Checked, TakenOver, TakeOver
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Template
 from agent.values.names.words import counted
@@ -149,7 +151,7 @@ class Catalogue:
             raise Refusal(412, detail)
 
     async def delete(self, name: str, precondition: Precondition) -> None:
-        """Deletes a pipeline's file, and the state of its requests. Its versions stay."""
+        """Deletes a pipeline's file, and the finished state of its requests. Its versions stay."""
         files = saved.saved_files(self._folder).get(name, [])
         if not (files or name in self.broken):
             self.find(name)
@@ -164,14 +166,14 @@ class Catalogue:
         await asyncio.to_thread(self._states.forget, name)
 
     async def _check_nothing_is_open(self, name: str) -> None:
-        """A pipeline that does not run cannot close its windows, so it may go as it is."""
+        """A pipeline that does not run cannot close its windows, so they stay, to become failures."""
         if name not in self.running:
             return
         states = await asyncio.to_thread(self._states.would_lose, requests_owner(name), [])
         if count := sum(each.open_windows for each in states):
             raise Refusal(
                 409,
-                f"Requests to {name} have left {counted(count, 'open window')}, which would be lost. "
+                f"Requests to {name} have left {counted(count, 'open window')}, which would be cut short. "
                 f"POST an empty body to /enrich/{name}?end=true to get them, and then delete the pipeline.",
             )
 
@@ -207,6 +209,7 @@ class Catalogue:
     async def replace(self, name: str, pipeline: Saved, origin: Origin = "on disk") -> None:
         async with self.turns[name]:
             owner = requests_owner(name)
+            await self._take_over(name, pipeline.text)
             lost = await asyncio.to_thread(self._states.keep_only, owner, pipeline.facts.states)
             self.note_lost(name, owner, [str(each) for each in lost if not each.is_unfinished])
             pipeline.has_unfinished_state = any(each.is_unfinished for each in lost)
@@ -214,6 +217,20 @@ class Catalogue:
             self.running[name] = pipeline
             self.on_change(name)
             await self._pool.release(name)
+
+    async def _take_over(self, name: str, text: bytes) -> None:
+        """Takes the requests' state of version 1 apart at once, as no later version of the pipeline could."""
+        store = await asyncio.to_thread(self._states.store, requests_owner(name))
+        if not await asyncio.to_thread(store.entries, EARLIER):
+            return
+        job = TakeOver(await asyncio.to_thread(all_of, store.entries))
+        try:
+            taken = cast(TakenOver, (await self._pool.run(job, [text])).message)
+        except AgentError as error:  # the state stays as it is, and each request tries again
+            log.error("The pipeline %s cannot go on from its stored state: %s", name, error)
+            return
+        await asyncio.to_thread(store.commit, taken.changes)
+        self.note_lost(name, store.owner, taken.lost_states)
 
     def note_lost(self, pipeline: str, owner: str, steps: list[str]) -> None:
         if steps:

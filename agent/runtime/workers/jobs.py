@@ -1,6 +1,7 @@
 """What a worker does with each kind of job."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -10,7 +11,7 @@ from agent.drift.trial import effects_of
 from agent.drift.watch import Sampler
 from agent.engine import Engine
 from agent.engine.inputs import Ended, Finite, InputFile
-from agent.engine.states import identities_in
+from agent.engine.states import StepStates, identities_in
 from agent.errors import AgentError, internal_error
 from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
@@ -142,6 +143,10 @@ class Jobs:
             states=identities_in(pipeline),
         )
 
+    def take_over(self, job: messages.TakeOver, body: bytes) -> messages.TakenOver:
+        states = StepStates(Pipeline(body, self._environment), defaultdict(dict, job.state).__getitem__)
+        return messages.TakenOver(dict(states.changes()), states.lost)
+
     def compare(self, job: messages.Compare, body: bytes) -> Done:
         old, new = (check_saved(each, self._environment) for each in (job.pipeline, body))
         return self._send_json(effects_of(old, new, job.picks).model_dump())
@@ -201,6 +206,7 @@ _HANDLERS: dict[type, Callable[[Jobs, Any, bytes], Answer]] = {
     messages.Rows: Jobs.view,
     messages.ToFile: Jobs.view,
     messages.Check: Jobs.check,
+    messages.TakeOver: Jobs.take_over,
     messages.Compare: Jobs.compare,
     messages.Drift: Jobs.drift,
     messages.Turn: Jobs.turn,

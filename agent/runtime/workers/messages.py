@@ -107,6 +107,12 @@ class Check(_Job):
     """The body is a pipeline that is about to be saved."""
 
 
+class TakeOver(_Job):
+    """The body is a saved pipeline, whose requests have state of version 1."""
+
+    state: dict[str, Entries]
+
+
 class Drift(_Job):
     pipeline: bytes
     watched: Watched
@@ -157,7 +163,7 @@ class Leave(_Job):
 
 
 RequestJob = Scrutinize | Enrich | Several | Trace | Export | Rows | ToFile
-Job = RequestJob | Check | Drift | Compare | TraceFailure | Turn | Leave
+Job = RequestJob | Check | TakeOver | Drift | Compare | TraceFailure | Turn | Leave
 
 
 class Loaded(Message):
@@ -243,6 +249,11 @@ class Checked(Message):
         return bool(self.states)
 
 
+class TakenOver(Message):
+    changes: dict[str, Changes | None]
+    lost_states: list[str]
+
+
 class Problem(Message):
     status: int
     problems: list[str]
@@ -281,5 +292,6 @@ Answer = (
     | Downloaded
     | Revised
     | Checked
+    | TakenOver
     | Problem
 )

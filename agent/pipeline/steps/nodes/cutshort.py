@@ -9,8 +9,8 @@ from msgspec import Struct
 from agent.errors import Misfit, attempt
 from agent.pipeline.running.made import UNFINISHED
 from agent.pipeline.state.contract import Entries, Unfinished
-from agent.pipeline.state.encoding import Reader
-from agent.pipeline.state.whole import from_entries
+from agent.pipeline.state.encoding import Reader, to_json
+from agent.pipeline.state.whole import from_entries, to_entries
 from agent.values.plain import plain
 
 HOLDS_BACK = "holds back"
@@ -18,7 +18,7 @@ HOLDS_BACK = "holds back"
 NOTHING, BY_NAME, ONE_VALUE = "nothing", "state by name", "state as one value"
 
 _WHY = "an edit of the pipeline removed this node's state, which may hold events that never came out"
-_LEFT_OUT = "the state is left out, as the mask that came after the node has gone"
+_LEFT_OUT = "the state is left out, as a mask that came after the node may have gone"
 
 
 class StoredNode(Struct, frozen=True):
@@ -27,6 +27,11 @@ class StoredNode(Struct, frozen=True):
     maker: str
     """The step's name among the pipeline's `Emitters`."""
     is_masked_later: bool
+
+
+def unclaimed_entries(stored: Any) -> Entries:
+    """The entries for a state whose node is not known. Its failure can show it only as it was stored."""
+    return to_entries(to_json(stored)) | {HOLDS_BACK: ONE_VALUE}
 
 
 def may_hold_events(entries: Entries) -> bool:

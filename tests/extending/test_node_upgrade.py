@@ -1,0 +1,55 @@
+"""A node's buffer in state of version 1, which a pipeline's feeds and its requests shared."""
+
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from agent.pipeline.state.encoding import to_json
+from tests.extending.test_node_edits import EVENTS, NODES, hold
+from tests.running import eventually, lines_in
+
+NUMBER = {"node": {"name": "number"}}
+
+
+@pytest.fixture
+def upgraded(feeds, plugins, tmp_path):
+    """Starts feeds on a pipeline, over the state that `[NUMBER, hold(3)]` left after two events."""
+    digest = hashlib.sha256(json.dumps([NUMBER, hold(3)], sort_keys=True).encode()).hexdigest()
+    state = json.dumps({"1": {"count": 2}, "2": {"held": to_json(EVENTS)}}).encode()
+    (tmp_path / "state").mkdir()
+    with closing(sqlite3.connect(tmp_path / "state/state.sqlite")) as database, database:
+        database.execute("CREATE TABLE state (pipeline TEXT PRIMARY KEY, steps, revision, state)")
+        database.execute("INSERT INTO state VALUES ('p', ?, 1, ?)", [digest, state])
+        database.execute("PRAGMA user_version = 1")
+    arguments = ("--path", plugins(**NODES), "--state", "state")
+    return lambda steps, names="fg": feeds(
+        steps, *arguments, **{name: {"to": f"{name}.jsonl"} for name in names}
+    )
+
+
+def test_a_shared_buffer_comes_out_once_and_a_count_goes_on_everywhere(upgraded, tmp_path):
+    agent = upgraded([NUMBER, hold(3)])
+    agent.post("/feeds/f", json=[{"n": 3}])
+    agent.post("/feeds/g", json=[{"n": 3}, {"n": 4}, {"n": 5}])
+    by_request = agent.post("/enrich/p", json=[{"n": 3}, {"n": 4}, {"n": 5}]).json()["events"]
+    first, second = (lines_in(tmp_path / f"{name}.jsonl") for name in "fg")
+    assert first == [*EVENTS, {"n": 3, "number": 3}]
+    assert second == by_request == [{"n": n, "number": n} for n in (3, 4, 5)]
+
+
+def test_a_feed_whose_pipeline_was_edited_before_the_upgrade_has_failures_that_show_no_value(upgraded):
+    agent = upgraded([])
+    eventually(lambda: agent.feed("f")["waiting_failures"] == 2)
+    failures = agent.get("/feeds/f/failures")
+    assert ("never came out" in failures.text, "desk" in failures.text) == (True, False)
+
+
+def test_a_feed_that_is_added_later_does_not_get_the_buffer_that_requests_have_had(upgraded, tmp_path):
+    agent = upgraded([NUMBER, hold(3)], names="")
+    assert len(agent.post("/enrich/p", json=[{"n": 3}]).json()["events"]) == 3
+    agent.stop()
+    upgraded([NUMBER, hold(3)]).post("/feeds/f", json=[{"n": 4}, {"n": 5}, {"n": 6}])
+    assert [event["n"] for event in lines_in(tmp_path / "f.jsonl")] == [4, 5, 6]

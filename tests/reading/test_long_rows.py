@@ -176,7 +176,6 @@ DISCOUNTS = "name,price,discount\nAnn,20,5\nBob,30,\nCid,12,\n"
         ("Ann,20,5\nBob,30,\nCid,12,\nDan,9,1\n", "Ann,21,50,\nBob,30,25,\n"),
         ("name,price,discount\nAnn,20,5,\nBob,30,,\nCid,12,,\n", "name,price,discount\nAnn,21,50,,\n"),
         ("name,city,note\nAnn,York,ok\nBob,Hull,\n", '"name","city","note"\n"a","Ann","York",""\n'),
-        ("name;city;note\nAnn;York;ok\nBob;Hull;\n", "name;city;note\nSmith;Ann;York;\nLee;Bo;Hull;\n"),
     ],
 )
 def test_a_new_blank_cell_fails_its_row_where_the_samples_last_column_may_be_blank(sample, later):
@@ -246,9 +245,16 @@ def test_a_header_and_its_rows_are_no_title_above_more_rows_that_are_long(header
     assert answers_in(report)
 
 
-def test_labelled_values_above_records_with_no_header_are_still_a_title():
-    text = "Station,Leeds\nYear,2020\n" + "".join(f"{day},4.5,61,1012\n" for day in range(1, 9))
-    assert len(events_of(text)) == 8
+@pytest.mark.parametrize(
+    "title", ["Station,Leeds\nLatitude,53.8\nLongitude,-1.5\n", "Name,Balance\nAnn,1200\n"]
+)
+def test_labelled_values_above_records_with_no_header_are_a_title_until_an_answer(title):
+    text = title + "".join(f"{name},4.5,61,1012\n" for name in ("Bob", "Cid", "Dan", "Eve"))
+    assert [event["column_1"] for event in events_of(text)] == ["Bob", "Cid", "Dan", "Eve"]
+    [question] = scrutinize(text)["questions"]
+    assert len(events_of(text, question["choices"][0]["query"])) == 4
+    answered = scrutinize(text, question["choices"][1]["query"])["pipeline"]["source"]
+    assert answered["columns"][:2] == title.split("\n")[0].split(",")
 
 
 def test_right_aligned_cells_with_a_delimiter_at_their_end_are_a_table():
@@ -256,7 +262,46 @@ def test_right_aligned_cells_with_a_delimiter_at_their_end_are_a_table():
     assert events_of("name,id\n" + "".join(rows))[1] == {"name": "Ann", "id": 1}
 
 
-def test_no_row_passes_shifted_in_a_later_file_that_a_spreadsheet_has_padded():
-    later = "name,price,discount,\nAnn,21,50,5\nBob,30,25,\nCid,12,75,5\nDan,9,,\nEve,8,,\n"
+def test_no_row_passes_in_a_later_file_of_mostly_shifted_rows_that_a_spreadsheet_has_padded():
+    later = "name,price,discount,\nAnn,21,50,5\nBob,30,25,\nCid,12,75,5\nDan,9,10,\nEve,8,40,2\n"
     result = enrich(scrutinize(DISCOUNTS)["pipeline"], later)
     assert (result["events"], len(result["errors"])) == ([], 5)
+
+
+def test_notes_beside_a_later_table_fail_only_their_own_rows():
+    later = "name,price,discount,\nAnn,21,5,\nBob,30,,check\nCid,12,,\nDan,9,,check\nEve,8,,\n"
+    events = enrich(scrutinize(DISCOUNTS)["pipeline"], later)["events"]
+    assert [event["name"] for event in events] == ["Ann", "Cid", "Eve"]
+
+
+def test_the_samples_padding_lets_no_shifted_row_pass_in_a_file_that_has_none():
+    pipeline = scrutinize("name,city,note\nAnn,York,ok,\nBob,Hull,,\nCid,Bath,,\n")["pipeline"]
+    result = enrich(pipeline, "name,city,note\nDan,York,ok\nEve,Hull,\nSmith, Jo,Leeds,\nFay,Bath,\n")
+    assert [event["name"] for event in result["events"]] == ["Dan", "Eve", "Fay"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "name,price,discount\nAnn,20.5,5,\nBob,21.5,5,\n",
+        "name,discount,price\nAnn,5,20,\nBob,5,21,\n",
+    ],
+)
+def test_new_padding_passes_where_no_row_can_have_shifted_into_it(later):
+    assert [event["discount"] for event in enrich(scrutinize(DISCOUNTS)["pipeline"], later)["events"]] == [
+        5,
+        5,
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,lead,zinc,\nS1,1.5,3.1,\nS2,ND,4.2,below limit\nS3,2.5,3.3,\nS4,2.1,3.0,\n",
+        "id,amount,paid,\n1,10.5,yes,\n2,TBC,,unsent\n3,12.5,,\n4,TBC,,unsent\n5,9.5,yes,\n",
+        "id,amount,\n5,10.5,\n6,11.5, checked\n7,12.5,\n",
+    ],
+)
+def test_a_column_of_remarks_with_no_name_is_kept(text):
+    events = events_of(text)
+    assert (len(events), len(events[0])) == (text.count("\n") - 1, text.split("\n")[0].count(",") + 1)

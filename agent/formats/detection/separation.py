@@ -7,7 +7,7 @@ from statistics import fmean
 from agent.formats.detection.cellmarks import is_enclosed
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, names_over_figures, usual_width
-from agent.formats.tables.start import BODY_ROWS
+from agent.formats.tables.top.start import BODY_ROWS
 from agent.values.names.words import spread
 from agent.values.text.syntax import is_figure, is_measured, is_typed
 

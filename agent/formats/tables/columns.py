@@ -9,7 +9,7 @@ from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.padding import widths_that_are_padded
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.start import BODY_ROWS
+from agent.formats.tables.top.start import BODY_ROWS
 from agent.schema.names import Names, name_key
 from agent.values.columns import Columns
 from agent.values.names.words import counted
@@ -145,22 +145,30 @@ class TableColumns:
         if header_rows:
             self._reader.declare("\n".join(row.text for row in header_rows), out)
 
+    @property
+    def _trailing_blanks(self) -> int | None:
+        """The sample's padding, provided that the column which may be blank is still the last."""
+        is_still_last = self.names[-1:] == (self._source.columns or self.names)[-1:]
+        return self._source.trailing_blanks if is_still_last else None
+
     def _without_new_padding(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
-        """If most rows have more blank cells than the sample's had, and may have shifted, they show nothing."""
-        if self._source.trailing_blanks is None:
+        """Leave out the rows with more blank cells than the sample's had, if all of them could have shifted."""
+        if self._trailing_blanks is None:
             return body
-        most = max(len(self.names), width_of(header_rows, [])) + self._source.trailing_blanks
+        most = max(len(self.names), width_of(header_rows, [])) + self._trailing_blanks
         usual = width_of(header_rows, body)
         if usual <= most or usual in widths_that_are_padded(body, len(self.names)):
             return body
-        return [row for row in body if len(row.cells) <= most]
+        have_shifted = all(self._source.could_be_torn(row) for row in body if len(row.cells) == usual)
+        return [row for row in body if len(row.cells) <= most] if have_shifted else body
 
     def _padded_width(self, header_rows: list[Row], body: list[Row]) -> int:
-        """Cells past the last column are padding if they are blank, and in the header or in several rows."""
+        """Cells past the last column are padding if they are blank, and in the header, the sample or several rows."""
         width, usual = len(self.names), width_of(header_rows, body)
         alike = [row for row in (*header_rows, *body[:BODY_ROWS]) if len(row.cells) == usual]
         blank = sum(not "".join(row.cells[width:]).strip() for row in alike)
-        if usual <= width or blank > max(1, len(alike) / 2):
+        chance = 0 if usual - width == self._trailing_blanks else 1
+        if usual <= width or blank > max(chance, len(alike) / 2):
             return usual
         return max(width, min(usual - 1, width_of(header_rows, [])))
 
@@ -219,15 +227,15 @@ class TableColumns:
         cells, width = row.cells, len(self.names)
         if any(map(str.strip, cells[width:])):
             return len(cells) > self.width or bool(self._reader.header)
-        if len(cells) <= max(self.width, width + (self._source.trailing_blanks or 0)):
+        if len(cells) <= self.width:
             return False
         has_a_new_gap = any(
             old and not cell for old, cell in zip(self.previous, cells[: width - 1], strict=False)
         )
         last = width - 1
-        may_be_blank = last not in self.always_filled or self._source.trailing_blanks is not None
-        may_be_decimals = may_be_blank and f",{cells[last]}," in row.text
-        ends_as_usual = last in self.figures and is_figure(cells[last]) and not may_be_decimals
+        may_be_blank = last not in self.always_filled or self._trailing_blanks is not None
+        may_be_torn = may_be_blank and self._source.could_be_torn(row)
+        ends_as_usual = last in self.figures and is_figure(cells[last]) and not may_be_torn
         return has_a_new_gap or not ends_as_usual or self._clashes(row)
 
     def _clashes(self, row: Row) -> bool:

@@ -6,13 +6,14 @@ from agent.formats.format import Reading, SourceQuestion
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, is_word, table_rows
 from agent.formats.tables.doubts import whether_a_log
-from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.reports.headings import headings_above, headings_among, is_left_to_headings
 from agent.formats.tables.reports.sections import Section, own_rows, sections_in
 from agent.formats.tables.reports.totals import Looks, has_a_label, is_their_sum
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.start import BODY_ROWS, is_header_by_default
+from agent.formats.tables.top.firstrow import has_known_names, means_what_its_column_does
+from agent.formats.tables.top.start import BODY_ROWS, is_header_by_default
+from agent.formats.tables.top.title import is_likely_a_table, table_in_title
 from agent.values.names.words import counted
 
 ROWS_SEARCHED = 20_000
@@ -35,7 +36,7 @@ class _Parts(NamedTuple):
 
 def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
     parts, questions = _parted(source, table_rows(rows, source.comment)), []
-    for settle in (_which_table, _first_row, _groups, _unnamed_total, _table_or_log):
+    for settle in (_title_or_table, _which_table, _first_row, _groups, _unnamed_total, _table_or_log):
         before, (source, question) = source, settle(source, parts, sample)
         questions += [question] if question else []
         if (source.skip_rows, source.header_rows) != (before.skip_rows, before.header_rows):
@@ -51,6 +52,20 @@ def _parted(source: Tabular, rows: list[Row]) -> _Parts:
 def main_among(sizes: list[int]) -> int:
     """The place of the main table among tables of these sizes: the first, unless another is clearly larger."""
     return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[0] else 0
+
+
+def _title_or_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
+    if parts.header_rows or not sample.given.keys().isdisjoint(("skip_rows", "header_rows", "columns")):
+        return source, None
+    title = [row for row in parts.rows[: source.reach] if row.line <= source.skip_rows]
+    if not (rows := table_in_title(title, parts.body)):
+        return source, None
+    as_a_table = {"skip_rows": rows[0].line - 1, "header_rows": 1}
+    choices = [("A title", {"skip_rows": source.skip_rows}), ("The header and the first records", as_a_table)]
+    text = f"Lines {rows[0].line} to {rows[-1].line} have fewer cells than the rows below. What are they?"
+    if is_likely_a_table(rows):
+        return source.found_again(parts.rows, sample.given, **as_a_table), SourceQuestion(text, choices[::-1])
+    return source, SourceQuestion(text, choices)
 
 
 def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:

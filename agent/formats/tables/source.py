@@ -11,7 +11,7 @@ from agent.formats.setaside import MostSetAside
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
-from agent.formats.tables.start import find_start
+from agent.formats.tables.top.start import find_start
 from agent.schema.names import Names
 from agent.values.names.words import counted
 
@@ -62,7 +62,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     trailing_blanks: int | None = Option(
         default=None,
         ge=0,
-        description="If the last column may be blank: how many blank cells a row has past its header's end.",
+        description="If the last column may be blank: the number of blank cells past the header's end.",
     )
     min_cells: int | None = Option(
         default=None, ge=1, description="The fewest cells that a row may have, if rows may be short."
@@ -122,6 +122,10 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
         """The rows that can show what the columns are: all but those whose cells seem to have moved."""
         return body
+
+    def could_be_torn(self, row: Row) -> bool:
+        """Whether a value of this row may hold the delimiter, so that a blank cell too many is its last value."""
+        return False
 
     def parts_of(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
         """The header's rows, and the rows below them."""

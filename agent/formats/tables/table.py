@@ -16,7 +16,6 @@ from enum import Enum, auto
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Grid, Row, has_periods_for_names, is_comment, is_rule
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.opening import take_opening
 from agent.formats.tables.reports.footer import may_be_a_footer
 from agent.formats.tables.reports.headers import Above, HeaderOf, Headers
 from agent.formats.tables.reports.held import HeldRows
@@ -24,6 +23,7 @@ from agent.formats.tables.reports.othertables import OtherTables
 from agent.formats.tables.reports.outline import Outline
 from agent.formats.tables.screening import labelled_rows, unusual_rows
 from agent.formats.tables.source import Tabular
+from agent.formats.tables.top.opening import take_opening
 from agent.values.columns import FEWEST_TOGETHER
 
 _MAX_FOOTER_ROWS = 30

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from agent.errors import SourceError
 from agent.formats.format import SourceQuestion
 from agent.formats.tables.cells import table_rows
-from agent.formats.tables.later import start_of
 from agent.formats.tables.names import column_names
 from agent.formats.tables.settle import main_among
 from agent.formats.tables.source import HEAD_LINES, Tabular
+from agent.formats.tables.top.later import start_of
 from agent.formats.workbooks.book import Book
 from agent.formats.workbooks.sheets import Sheet
 from agent.values.names.words import counted

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agent.formats.detection.separation import strength_of
 from agent.formats.tables.cells import Row, is_comment, usual_width
 from agent.formats.tables.source import HEAD_LINES
-from agent.formats.tables.start import BODY_ROWS
+from agent.formats.tables.top.start import BODY_ROWS
 
 _MARK_RUN = re.compile(r"""[^\w\s"'()\[\]{}<>\\.+/$%=-]{1,5}""")
 _STEADY_SHARE = 0.7

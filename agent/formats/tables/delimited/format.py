@@ -22,15 +22,16 @@ from agent.formats.tables.delimited.candidates import (
     is_padded,
 )
 from agent.formats.tables.delimited.dialect import Dialect
-from agent.formats.tables.delimited.longrows import long_rows_in
+from agent.formats.tables.delimited.longrows import about_long_rows, shifted_lines
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
+from agent.formats.tables.delimited.shifts import could_be_torn
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.padding import trailing_blanks_in
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
-from agent.formats.tables.start import BODY_ROWS
+from agent.formats.tables.top.start import BODY_ROWS
 from agent.limits import Limits
 from agent.values.columns import FEWEST_TOGETHER
 from agent.values.text.syntax import ISO_CLOCK
@@ -168,7 +169,7 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
     ) -> SourceQuestion | None:
         if not self.delimiter or not sample.given.keys().isdisjoint(_ANSWERS_ABOUT_LONG_ROWS):
             return None
-        return long_rows_in(header_rows, body, self, self.delimiter).question()
+        return about_long_rows(header_rows, body, self, self.delimiter)
 
     def _with_trailing_blanks(self, header_rows: list[Row], body: list[Row]) -> Self:
         blanks = trailing_blanks_in(header_rows, self.unshifted(header_rows, body))
@@ -177,9 +178,11 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
     def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
         if not self.delimiter or self.long_rows == "keep" or self.row_names:
             return body
-        long_rows = long_rows_in(header_rows, body, self, self.delimiter)
-        shifted = long_rows.shifted_lines(do_overflow=bool(self.overflow))
+        shifted = shifted_lines(header_rows, body, self, self.delimiter, is_joined=bool(self.overflow))
         return [row for row in body if row.line not in shifted]
+
+    def could_be_torn(self, row: Row) -> bool:
+        return could_be_torn(row)
 
     def _excel_text_columns(self, names: list[str], sample: Sample) -> tuple[str, ...]:
         """The columns that have cells written `="007"`."""

@@ -12,21 +12,42 @@ from agent.formats.tables.delimited.shifts import ROWS_SEEN, ShiftSigns
 from agent.formats.tables.names import header_texts, lacks_one_cell, start_with_quotes, unique_names
 from agent.formats.tables.padding import widths_that_are_padded
 from agent.formats.tables.source import Tabular, is_a_habit
+from agent.values.names.words import counted
 
 Choice = tuple[str, dict[str, Any]]
 
 _MOST_COLUMNS_OFFERED = 8
 
 
-def long_rows_in(header_rows: list[Row], body: list[Row], source: Tabular, delimiter: str) -> "LongRows":
+def shifted_lines(
+    header_rows: list[Row], body: list[Row], source: Tabular, delimiter: str, is_joined: bool
+) -> set[int]:
+    """The lines whose cells seem to have moved. `is_joined` if the source says which column holds the delimiter."""
+    unnamed = _under_blank_headers(header_rows, body, source, delimiter)
+    if unnamed and unnamed.seem_shifted():
+        return unnamed.lines()
+    long_rows = LongRows(header_rows, body, source, delimiter)
+    return long_rows.lines() if is_joined or long_rows.seem_shifted() else set()
+
+
+def about_long_rows(
+    header_rows: list[Row], body: list[Row], source: Tabular, delimiter: str
+) -> SourceQuestion | None:
+    unnamed = _under_blank_headers(header_rows, body, source, delimiter)
+    if unnamed and (unnamed.seem_shifted() or unnamed.show_signs()):
+        return unnamed.question()
+    return LongRows(header_rows, body, source, delimiter).question()
+
+
+def _under_blank_headers(
+    header_rows: list[Row], body: list[Row], source: Tabular, delimiter: str
+) -> "LongRows | None":
     """A spreadsheet that saves a file with long rows pads the header and the other rows to their width."""
     named = max((row.span for row in header_rows), default=0)
     width = len(header_texts(header_rows))
-    if any(named < row.span <= len(row.cells) <= width for row in body):
-        unpadded = _UnderBlankHeaders(_cut_at(named, header_rows), _cut_at(named, body), source, delimiter)
-        if unpadded.have_no_column or unpadded.show_signs():
-            return unpadded
-    return LongRows(header_rows, body, source, delimiter)
+    if not any(named < row.span <= len(row.cells) <= width for row in body):
+        return None
+    return _UnderBlankHeaders(_cut_at(named, header_rows), _cut_at(named, body), source, delimiter)
 
 
 def _cut_at(width: int, rows: list[Row]) -> list[Row]:
@@ -50,12 +71,9 @@ class LongRows:
         if not len(row.cells) > self._width > 0:
             return False
         is_quoted = row.text.endswith(f'{self._delimiter}""') and self._may_have_row_names
-        return row.span > self._signs.in_use or is_quoted or self._signs.hidden_in(row)
+        return row.span > self._signs.in_use or is_quoted or self._signs.ends_in_a_blank_value(row)
 
-    def shifted_lines(self, do_overflow: bool) -> set[int]:
-        """The lines whose cells seem to have moved, if any."""
-        if not (do_overflow or self._seem_shifted()):
-            return set()
+    def lines(self) -> set[int]:
         return {row.line for row in self._long + self._like_long_rows()}
 
     def _like_long_rows(self) -> list[Row]:
@@ -68,7 +86,7 @@ class LongRows:
     def show_signs(self) -> bool:
         return self._most_have(self._signs.any_in)
 
-    def _seem_shifted(self) -> bool:
+    def seem_shifted(self) -> bool:
         first_rows = self._header_rows + self._long[:ROWS_SEEN]
         is_as_r_writes = self._may_have_row_names and start_with_quotes(first_rows)
         return not is_as_r_writes and self.show_signs()
@@ -93,9 +111,9 @@ class LongRows:
         row_names: Choice = ("The first cell names its row, as in R", {"row_names": True})
         in_use = damage if do_fail else row_names if columns[1:] == names else further
         others = [*self._overflows(names), further, *[row_names] * self._may_have_row_names, damage]
-        first = self._long[0]
+        first, named = self._long[0], counted(self._signs.in_use, "name")
         return SourceQuestion(
-            f"Line {first.line} has {len(first.cells)} cells, but the header has {self._width}. "
+            f"Line {first.line} has {len(first.cells)} cells, but the header has {named}. "
             "What are the further cells of such rows?",
             [in_use, *(choice for choice in others if choice is not in_use)],
         )
@@ -120,21 +138,15 @@ class LongRows:
 class _UnderBlankHeaders(LongRows):
     """Rows that fill the header's last cells, which are blank. They may well be a column with no name."""
 
-    @property
-    def have_no_column(self) -> bool:
-        """Whether the source has named its columns already, and has none for these cells."""
-        return 0 < len(self._source.columns or ()) <= self._width
-
-    def _seem_shifted(self) -> bool:
-        """Two whole numbers side by side are too weak a sign here."""
-        signs = self._signs
-        return self.have_no_column or self._most_have(
-            lambda row: signs.has_torn_text(row) or signs.clashes(row)
-        )
+    def seem_shifted(self) -> bool:
+        """A source that has its columns has settled this. For a sample, only shifted text is sign enough."""
+        if columns := self._source.columns:
+            return len(columns) <= self._width
+        return self._most_have(self._signs.has_shifted_text)
 
     def _like_long_rows(self) -> list[Row]:
-        """If the last column may be blank, nothing tells a padded row from a shifted one."""
-        if self._source.trailing_blanks is not None and is_a_habit(len(self._long), len(self._body)):
+        """If most rows are long and the last column may be blank, the others have probably shifted too."""
+        if self._source.trailing_blanks is not None and len(self._long) >= len(self._others):
             return self._others
         return list(filter(self._signs.has_torn_text, self._others))
 

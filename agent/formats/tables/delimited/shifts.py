@@ -12,9 +12,27 @@ from agent.formats.tables.delimited.overflow import joined_at
 
 ROWS_SEEN = 50
 
+_MARKS_IN_TEXT = ",;|"
 _NUMBER = re.compile(
     r"[-+(]?[$£€]? ?(?:[0-9]+|[0-9]{1,3}(?:\.[0-9]{3})+),(?:[0-9]+|[0-9]{3}\.[0-9]+) ?[)%$£€]?"
 )
+
+
+def could_be_torn(row: Row) -> bool:
+    """Whether a row that ends in a blank cell could have shifted, going by that row alone."""
+    has_torn_text = not _is_spaced(row) and any(_goes_on(cell, row) for cell in row.cells[1:])
+    is_blank_quoted = row.text.endswith('""')  # a value, as R writes it after a row's name
+    return has_torn_text or is_blank_quoted or bool(_number_pairs(row.cells, row))
+
+
+def _goes_on(cell: str, row: Row) -> bool:
+    """Whether the cell reads as more of the text before it, as ` John` does in `Smith, John`."""
+    return cell[:1] == " " and is_word(cell) and any(mark + cell in row.text for mark in _MARKS_IN_TEXT)
+
+
+def _number_pairs(cells: list[str], row: Row) -> list[int]:
+    pairs = enumerate(map(",".join, pairwise(cells)))
+    return [place for place, text in pairs if _NUMBER.fullmatch(text) and text in row.text]
 
 
 class ShiftSigns:
@@ -33,7 +51,11 @@ class ShiftSigns:
         return self.has_torn_text(row) or self.clashes(row) or bool(self.torn_numbers(row))
 
     def has_torn_text(self, row: Row) -> bool:
-        return any(is_word(row.cells[place + 1]) for place in self.before_a_blank(row))
+        return any(_goes_on(row.cells[place + 1], row) for place in self.before_a_blank(row))
+
+    def has_shifted_text(self, row: Row) -> bool:
+        """Whether text is torn before the last column, so that further values have moved."""
+        return self.has_torn_text(row._replace(cells=row.cells[: self._width]))
 
     def clashes(self, row: Row) -> bool:
         return row.clashes_with(*self._kinds)
@@ -45,13 +67,12 @@ class ShiftSigns:
 
     def torn_numbers(self, row: Row) -> list[int]:
         """The places of the cells that make one number with the next. Any two whole numbers do, as in `6,160`."""
-        pairs = enumerate(map(",".join, pairwise(row.cells[: self._width + 1])))
-        places = [place for place, text in pairs if _NUMBER.fullmatch(text) and text in row.text]
+        places = _number_pairs(row.cells[: self._width + 1], row)
         if len(row.cells) > self._width + 1:  # one join would not show where the other cells belong
             return places
         return [place for place in places if not self.clashes(joined_at(place, self._width, row, ","))]
 
-    def hidden_in(self, row: Row) -> bool:
+    def ends_in_a_blank_value(self, row: Row) -> bool:
         """Whether a row that ends in a blank cell too many has shifted, so that this cell is its last value."""
         if row.span != self._width or len(row.cells) > self._fewest_cells + 1:
             return False

@@ -13,7 +13,7 @@ from agent.formats.tables.cells import (
 )
 from agent.formats.tables.names import header_texts, unique_names
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_start
+from agent.formats.tables.top.start import BODY_ROWS, Start, are_period_names, find_start
 from agent.schema.names import Names, name_key
 from agent.values.text.syntax import is_figure
 

@@ -4,10 +4,10 @@ from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, is_rule, table_rows
 from agent.formats.tables.columns import TableColumns
-from agent.formats.tables.later import likely_header, may_start_with_names, records_among, start_of
 from agent.formats.tables.reports.outline import Outline
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.source import Tabular
+from agent.formats.tables.top.later import likely_header, may_start_with_names, records_among, start_of
 
 _FAR_TOO_WIDE = 5  # times the limit
 _PAST_THE_END = 1 << 62

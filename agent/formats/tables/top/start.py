@@ -38,7 +38,7 @@ class Start:
 
 def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     """Find the table in rows that are not blank. `at_top` if the title is known to be gone already."""
-    top = 0 if at_top else _above_narrow_records(rows, _below_labelled_values(rows, _first_table_row(rows)))
+    top = 0 if at_top else _below_labelled_values(rows, _first_table_row(rows))
     if header_rows:
         return Start(top, min(top + header_rows, len(rows)))
     below = _rows_below(rows, top)
@@ -150,23 +150,6 @@ def _below_labelled_values(rows: list[Row], top: int) -> int:
         row, below = rows[place], _rows_below(rows, place)
         if could_be_a_header(row) and not _is_a_note(row) and _names_all(row, below):
             return top if any(_could_be_a_record(each, below) for each in rows[top:place]) else place
-    return top
-
-
-def _above_narrow_records(rows: list[Row], top: int) -> int:
-    """A header and its records are no title, although wider rows outnumber them, if those follow with no header."""
-    wide = rows[top:][:BODY_ROWS]
-    first_forms = {outline(row.cells[0]) for row in wide}
-    if not top or _is_header(wide[0], wide[1:], figure_columns(wide[1:])):
-        return top
-    for place in reversed(range(top)):
-        row, narrow = rows[place], rows[place + 1 : top]
-        if not rows[place + 1].follows(row) or row.filled < 2 or _is_marked(row):
-            break
-        if narrow and could_be_a_header(row) and _is_header(row, narrow, figure_columns(narrow)):
-            return place
-        if outline(row.cells[0]) not in first_forms:
-            break
     return top
 
 

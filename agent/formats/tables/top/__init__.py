@@ -1,0 +1,1 @@
+"""The top of a table: its title, its header and its first row."""

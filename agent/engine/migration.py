@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from agent.engine.store import Database, Store
+from agent.engine.store import Database
 from agent.pipeline import Pipeline
 from agent.pipeline.placed import walk
 from agent.pipeline.state.contract import Entries
@@ -14,6 +14,8 @@ from agent.pipeline.steps import dedupe
 
 EARLIER = "version 1"
 """The scope in which such a document waits until its owner first runs, as only the pipeline can take it apart."""
+UNCLAIMED = "unclaimed"
+"""The scope that keeps such a document for good, if its pipeline was edited first and a node had state."""
 
 _DIGEST_CHARACTERS = 16
 _DIGESTS = re.compile(rf"(?:[A-Za-z0-9+/]{{{_DIGEST_CHARACTERS}}})*+")
@@ -21,40 +23,39 @@ _KEYS_OF_A_YEAR = {"year", "month", "day", "has_crossed", "lag"}
 _HAS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = 'state'"
 
 
-def hand_over(
-    database: Database,
-    row: str,
-    stores: list[Store],
-    keeps_row: bool = False,
-    are_buffers_taken: bool = False,
-) -> None:
-    """Gives each new owner a copy of a pipeline's old state, which its feeds and its requests shared.
-
-    Only the first gets the state of a node that holds events, or they would come out once for each owner.
-    """
-    with database.transaction() as connection:
+def earlier_state(database: Database, row: str) -> Entries:
+    """Gives a pipeline's old document under the digest of its steps, or nothing."""
+    with database.reading() as connection:
         if not connection.execute(_HAS_TABLE).fetchone():
-            return
-        found = connection.execute("SELECT steps, state FROM state WHERE pipeline = ?", [row]).fetchone()
-        for place, store in enumerate(store for store in stores if found and store.is_new):
-            document = _without_buffers(found[1]) if place or are_buffers_taken else found[1].decode()
-            store.commit({EARLIER: {found[0]: document}})
-        if not keeps_row:
+            return {}
+        found = connection.execute("SELECT steps, state FROM state WHERE pipeline = ?", [row]).fetchall()
+    return {steps: state.decode() for steps, state in found}
+
+
+def delete_earlier_state(database: Database, row: str) -> None:
+    with database.transaction() as connection:
+        if connection.execute(_HAS_TABLE).fetchone():
             connection.execute("DELETE FROM state WHERE pipeline = ?", [row])
 
 
-def _without_buffers(document: bytes) -> str:
-    states = json.loads(document).items()
-    return json.dumps({number: state for number, state in states if not _has_a_list_of_events(state)})
+def without_buffers(earlier: Entries) -> Entries:
+    """The old document without the states of the nodes that seem to hold events."""
+    kept = {}
+    for steps, document in earlier.items():
+        states = {number: state for number, state in json.loads(document).items() if not is_a_buffer(state)}
+        kept[steps] = json.dumps(states)
+    return kept
 
 
-def _has_a_list_of_events(stored: Any) -> bool:
-    """An event is stored as `{"dict": [[KEY, VALUE], ...]}`."""
-    if isinstance(stored, dict):
-        return any(map(_has_a_list_of_events, stored.values()))
-    if not isinstance(stored, list) or not stored:
+def is_a_buffer(stored: Any, is_a_member: bool = False) -> bool:
+    """Whether some collection in a node's state has a dict in it. A collection's members are stored in a list."""
+    if isinstance(stored, list):
+        return any(is_a_buffer(member, is_a_member=True) for member in stored)
+    if not isinstance(stored, dict):
         return False
-    return (isinstance(stored[0], dict) and "dict" in stored[0]) or any(map(_has_a_list_of_events, stored))
+    return (is_a_member and "dict" in stored) or any(
+        is_a_buffer(each, is_a_member) for each in stored.values()
+    )
 
 
 def earlier_rows(database: Database) -> list[str]:

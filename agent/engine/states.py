@@ -10,19 +10,20 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agent.engine.migration import EARLIER, earlier_states, states_of_nodes
+from agent.engine.migration import EARLIER, UNCLAIMED, earlier_states, states_of_nodes
 from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import Branches, Remembers, keeps_state
 from agent.pipeline.placed import Placed
 from agent.pipeline.state.contract import Changes, Entries, HasWindows, RunsUsersCode, Unfinished
-from agent.pipeline.steps.nodes.cutshort import StoredNode, failure_of, may_hold_events, unclaimed_entries
+from agent.pipeline.steps.nodes.cutshort import StoredNode, entries_as_stored, failure_of, may_hold_events
 from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windows, cut_short
 from agent.values.names.words import counted
 
 INDEX = "steps"
 """The scope that lists the scopes of steps' states, each with the identity of its step."""
 
+_UNKNOWN_LABEL = f"a node whose state is kept in state.sqlite, in the scope {UNCLAIMED!r}"
 _UNKNOWN_NODE = StoredNode("node unknown", is_masked_later=True)
 
 Read = Callable[[str], Entries]
@@ -189,14 +190,20 @@ def without_heirs(states: list[Orphan]) -> dict[str, Changes | None]:
     return changes | {INDEX: (changes.get(INDEX) or {}) | kept} if kept else changes
 
 
-def unclaimed(earlier: Entries) -> dict[str, Entries]:
-    """Makes orphans of the nodes' buffers in state of version 1 that no pipeline can take apart any more."""
+def buffers_as_orphans(earlier: Entries) -> dict[str, Entries]:
+    """Makes orphans of the nodes' buffers in state of version 1 that no pipeline can take apart any more.
+
+    A mask may have come after such a node, so its failure may not show the state. The document is kept instead.
+    """
     scopes: dict[str, Entries] = {INDEX: {}}
     for number, state in states_of_nodes(earlier).items():
-        if may_hold_events(entries := unclaimed_entries(state)):
-            scope, step = f"{EARLIER} {number}", Identity(number, "a node", "", "", "", node=_UNKNOWN_NODE)
+        if may_hold_events(entries := entries_as_stored(state)):
+            scope, step = (
+                f"{EARLIER} {number}",
+                Identity(number, _UNKNOWN_LABEL, "", "", "", node=_UNKNOWN_NODE),
+            )
             scopes[scope], scopes[INDEX][scope] = entries, msgspec.json.encode(step).decode()
-    return scopes
+    return scopes | {UNCLAIMED: earlier} if scopes[INDEX] else scopes
 
 
 def _failures_of(step: Identity, entries: Entries, masks: set[str]) -> Iterator[tuple[str, Unfinished]]:
@@ -243,7 +250,7 @@ class StepStates:
         self._unsaved[EARLIER] = None
         if (states := earlier_states(earlier, pipeline)) is None:
             self.lost.append("every step")
-            scopes = unclaimed(earlier)
+            scopes = buffers_as_orphans(earlier)
             self._unfinished += orphans(scopes.__getitem__, [])
             self._index |= scopes.pop(INDEX)
             self._unsaved |= {scope: dict(entries) for scope, entries in scopes.items()}

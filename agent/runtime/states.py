@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import IO
 
 from agent.connectors.files.writing.drafts import lock
-from agent.engine.migration import EARLIER, earlier_rows, hand_over
-from agent.engine.states import Identity, Orphan, orphans, unclaimed, without, without_heirs
+from agent.engine.migration import EARLIER, delete_earlier_state, earlier_state
+from agent.engine.states import Identity, Orphan, buffers_as_orphans, orphans, without, without_heirs
 from agent.engine.store import Database, Store
 from agent.errors import Refusal
 
 log = logging.getLogger("agent.state")
 
 _KEPT = (
-    "The %s has records in %s, which never came out. "
+    "The %s may still hold records that never came out (%s). "
     "They become failures when a pipeline of the same name next runs."
 )
 _OPENING = threading.Lock()
@@ -65,8 +65,8 @@ class StateFolder:
     def forget(self, pipeline: str) -> None:
         """Deletes the state that a pipeline has outside its feeds, as `delete_all` does."""
         self.delete_all(requests_owner(pipeline))
-        if pipeline in earlier_rows(self.hold()):
-            hand_over(self.hold(), pipeline, stores=[])
+        if earlier_state(self.hold(), pipeline):
+            delete_earlier_state(self.hold(), pipeline)
 
     def delete_all(self, owner: str) -> None:
         """Deletes the state of all an owner's steps, and logs what was lost.
@@ -77,7 +77,10 @@ class StateFolder:
             store = self.store(owner)
             if earlier := store.entries(EARLIER):
                 store.commit(
-                    {EARLIER: None, **{scope: dict(each) for scope, each in unclaimed(earlier).items()}}
+                    {
+                        EARLIER: None,
+                        **{scope: dict(each) for scope, each in buffers_as_orphans(earlier).items()},
+                    }
                 )
             gone = orphans(store.entries, [])
             if changes := without_heirs(gone):

@@ -11,9 +11,19 @@ from agent.connectors.files.following.history import History
 from agent.connectors.files.following.listing import Version
 from agent.connectors.files.following.marks import Count, Mark
 from agent.connectors.files.following.rotation import Rotations
-from agent.engine.migration import earlier_rows, hand_over
+from agent.engine.migration import (
+    EARLIER,
+    delete_earlier_state,
+    earlier_rows,
+    earlier_state,
+    is_a_buffer,
+    states_of_nodes,
+    without_buffers,
+)
+from agent.engine.states import orphans, without
 from agent.engine.store import Scoped, Store
 from agent.errors import AgentError
+from agent.pipeline.state.whole import from_entries
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.files.folders import folder_scope
 from agent.runtime.feeds.files.following import HISTORY, MARK, file_scope
@@ -22,8 +32,11 @@ from agent.runtime.states import StateFolder, feed_owner, requests_owner
 log = logging.getLogger("agent.state")
 
 _HANDED_OVER = (
-    "The pipeline %s has passed its state on to: %s. Only the first has the state of a node that holds events. "
-    "Any feed that is added later starts with none."
+    "The pipeline %s has passed its state on to: %s. Any feed that is added later starts with none."
+)
+_ONE_KEEPER = (
+    "A node of the pipeline %s seems to hold events. So that they come out once, only the %s goes on from "
+    "that node's state. The pipeline's other feeds and requests start that node afresh."
 )
 
 
@@ -52,22 +65,46 @@ def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
     """Hands old state and positions to their owners. A pipeline that no feed runs keeps its state until one does."""
     for pipeline in earlier_rows(state.hold()):
         if not pipeline.startswith("("):
-            of_feeds = [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
-            of_requests = state.store(requests_owner(pipeline))
-            stores = [*map(state.store, of_feeds), of_requests]
-            have_requests_run = of_requests.number > 0
-            hand_over(
-                state.hold(), pipeline, stores, keeps_row=not of_feeds, are_buffers_taken=have_requests_run
+            _hand_over(
+                state, pipeline, [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
             )
-            if of_feeds:
-                log.warning(_HANDED_OVER, pipeline, ", ".join(of_feeds))
     for feed in feeds:
         _take_position(state.path / "positions" / f"{feed.name}.json", state.store(feed_owner(feed.name)))
 
 
+def _hand_over(state: StateFolder, pipeline: str, of_feeds: list[str]) -> None:
+    """Gives each new owner a copy of the state that they shared. Only one gets the nodes' buffers."""
+    database = state.hold()
+    with database.transaction():
+        earlier, requests = earlier_state(database, pipeline), state.store(requests_owner(pipeline))
+        new = [store for store in (*map(state.store, of_feeds), requests) if store.is_new]
+        have_requests_run = requests.number > 0  # since an earlier start that had no such feed
+        keeper = requests if have_requests_run or not new else new[0]
+        if keeper is not requests and not requests.is_new:
+            _take_buffers_from(requests)
+        for store in new:
+            store.commit({EARLIER: dict(earlier if store is keeper else without_buffers(earlier))})
+        if not of_feeds:
+            return
+        delete_earlier_state(database, pipeline)
+    log.warning(_HANDED_OVER, pipeline, ", ".join(of_feeds))
+    if any(map(is_a_buffer, states_of_nodes(earlier).values())):
+        log.warning(_ONE_KEEPER, pipeline, keeper.owner)
+
+
+def _take_buffers_from(store: Store) -> None:
+    nodes = [each for each in orphans(store.entries, []) if each.holds_events]
+    buffers = [each for each in nodes if is_a_buffer(from_entries(store.entries(each.scope)))]
+    waiting = without_buffers(store.entries(EARLIER))
+    store.commit(without(buffers) | {EARLIER: dict(waiting)})
+
+
 def upgrade_command(state: StateFolder, owner: str, row: str, position: str) -> None:
     """Hands a command its old state and position, which had the names `row` and `position`."""
-    hand_over(state.hold(), row, [state.store(owner)])
+    with state.hold().transaction():
+        if (earlier := earlier_state(state.hold(), row)) and (store := state.store(owner)).is_new:
+            store.commit({EARLIER: dict(earlier)})
+        delete_earlier_state(state.hold(), row)
     _take_position(state.path / "positions" / position, state.store(owner))
 
 

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from agent.engine.migration import is_a_buffer
 from agent.pipeline.state.encoding import to_json
 from tests.extending.test_node_edits import EVENTS, NODES, hold
 from tests.running import eventually, lines_in
@@ -40,11 +41,17 @@ def test_a_shared_buffer_comes_out_once_and_a_count_goes_on_everywhere(upgraded,
     assert second == by_request == [{"n": n, "number": n} for n in (3, 4, 5)]
 
 
-def test_a_feed_whose_pipeline_was_edited_before_the_upgrade_has_failures_that_show_no_value(upgraded):
+def test_a_feed_whose_pipeline_was_edited_before_the_upgrade_has_failures_that_show_no_value(
+    upgraded, tmp_path
+):
     agent = upgraded([])
     eventually(lambda: agent.feed("f")["waiting_failures"] == 2)
     failures = agent.get("/feeds/f/failures")
     assert ("never came out" in failures.text, "desk" in failures.text) == (True, False)
+    with closing(sqlite3.connect(tmp_path / "state/state.sqlite")) as database:
+        assert (
+            "desk-7" in database.execute("SELECT value FROM entries WHERE scope = 'unclaimed'").fetchone()[0]
+        )
 
 
 def test_a_feed_that_is_added_later_does_not_get_the_buffer_that_requests_have_had(upgraded, tmp_path):
@@ -53,3 +60,26 @@ def test_a_feed_that_is_added_later_does_not_get_the_buffer_that_requests_have_h
     agent.stop()
     upgraded([NUMBER, hold(3)]).post("/feeds/f", json=[{"n": 4}, {"n": 5}, {"n": 6}])
     assert [event["n"] for event in lines_in(tmp_path / "f.jsonl")] == [4, 5, 6]
+
+
+def test_a_start_with_no_feeds_leaves_the_buffer_to_the_feed_alone(upgraded, tmp_path):
+    upgraded([NUMBER, hold(3)], names="").stop()
+    agent = upgraded([NUMBER, hold(3)])
+    agent.post("/feeds/f", json=[{"n": 3}])
+    assert [event["n"] for event in lines_in(tmp_path / "f.jsonl")] == [1, 2, 3]
+    events = agent.post("/enrich/p", json=[{"n": 3}, {"n": 4}, {"n": 5}]).json()["events"]
+    assert events == [{"n": n, "number": n} for n in (3, 4, 5)]
+
+
+@pytest.mark.parametrize(
+    ("held", "expected"),
+    [
+        (EVENTS, True),
+        ({"a": EVENTS[0]}, True),
+        ([("a", EVENTS[0])], True),
+        ({"a": 3}, False),
+        ([1, 2], False),
+    ],
+)
+def test_a_collection_of_dicts_is_taken_for_a_buffer(held, expected):
+    assert is_a_buffer({"held": to_json(held)}) is expected

@@ -17,7 +17,7 @@ HOLDS_BACK = "holds back"
 """The key of the entry that says whether a node may owe events and, if so, how its state is to be read."""
 NOTHING, BY_NAME, ONE_VALUE = "nothing", "state by name", "state as one value"
 
-_WHY = "an edit of the pipeline removed this node's state, which may hold events that never came out"
+_WHY = "an edit or the deletion of the pipeline removed this node's state, which may hold events that never came out"
 _LEFT_OUT = "the state is left out, as a mask that came after the node may have gone"
 
 
@@ -29,7 +29,7 @@ class StoredNode(Struct, frozen=True):
     is_masked_later: bool
 
 
-def unclaimed_entries(stored: Any) -> Entries:
+def entries_as_stored(stored: Any) -> Entries:
     """The entries for a state whose node is not known. Its failure can show it only as it was stored."""
     return to_entries(to_json(stored)) | {HOLDS_BACK: ONE_VALUE}
 

@@ -257,6 +257,8 @@ class StepStates:
             return
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
+            if step.node and step.number not in states:  # its buffer went to another owner
+                self.lost.append(str(step))
 
     def fail_unfinished(self) -> bool:
         """Has the pipeline's next run fail the windows and buffers that no step can finish. False if there are none.

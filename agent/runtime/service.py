@@ -118,6 +118,8 @@ class Service:
             self._stores[saved.name] = await asyncio.to_thread(self.states.store, requests_owner(saved.name))
         store = self._stores[saved.name]
         saved.revision = store.number
+        if not store.number:  # until the first commit, an upgrade may give part of this state to a feed
+            saved.state = await asyncio.to_thread(all_of, store.entries)
         if isinstance((reply := await self.pool.run(job, body, saved.name)).message, LacksState):
             saved.state = await asyncio.to_thread(all_of, store.entries)
             reply = await self.pool.run(job, body, saved.name)

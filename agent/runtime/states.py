@@ -33,9 +33,7 @@ def requests_owner(pipeline: str) -> str:
 
 def say_lost(owner: str, steps: list[str]) -> None:
     for step in steps:
-        log.warning(
-            "The %s had state in %s. That state was reset, as the step has changed or gone.", owner, step
-        )
+        log.warning("The %s had state in %s. That state was reset by an edit or an upgrade.", owner, step)
 
 
 class StateFolder:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -39,6 +40,7 @@ def test_a_shared_buffer_comes_out_once_and_a_count_goes_on_everywhere(upgraded,
     first, second = (lines_in(tmp_path / f"{name}.jsonl") for name in "fg")
     assert first == [*EVENTS, {"n": 3, "number": 3}]
     assert second == by_request == [{"n": n, "number": n} for n in (3, 4, 5)]
+    assert ["step 2" in str(agent.feed(name)["warnings"]) for name in "fg"] == [False, True]
 
 
 def test_a_feed_whose_pipeline_was_edited_before_the_upgrade_has_failures_that_show_no_value(
@@ -83,3 +85,13 @@ def test_a_start_with_no_feeds_leaves_the_buffer_to_the_feed_alone(upgraded, tmp
 )
 def test_a_collection_of_dicts_is_taken_for_a_buffer(held, expected):
     assert is_a_buffer({"held": to_json(held)}) is expected
+
+
+def test_a_feed_that_a_reload_adds_takes_the_buffer_from_requests_that_changed_nothing(upgraded, tmp_path):
+    agent = upgraded([NUMBER, hold(3)], names="")
+    agent.post("/enrich/p", json=[])
+    (tmp_path / "feeds.yaml").write_text("f: {pipeline: p, to: f.jsonl}")
+    agent.process.send_signal(signal.SIGHUP)
+    eventually(lambda: agent.post("/feeds/f", json=[{"n": 3}]).status_code == 200)
+    assert [event["n"] for event in lines_in(tmp_path / "f.jsonl")] == [1, 2, 3]
+    assert agent.post("/enrich/p", json=[{"n": 8}]).json()["events"] == []

@@ -242,11 +242,17 @@ def test_a_header_and_its_rows_are_no_title_above_more_rows_that_are_long(header
     result = enrich(report["pipeline"], text)
     assert (result["counts"]["emitted"], result["counts"]["failed"]) == (3, 7)
     assert list(result["events"][0]) == header.split(",")
-    assert answers_in(report)
+    further = answers_in(report)["Further columns, with no name"]
+    assert len(events_of(text, further)) == 10
 
 
 @pytest.mark.parametrize(
-    "title", ["Station,Leeds\nLatitude,53.8\nLongitude,-1.5\n", "Name,Balance\nAnn,1200\n"]
+    "title",
+    [
+        "Station,Leeds\nLatitude,53.8\nLongitude,-1.5\n",
+        "Name,Balance\nAnn,1200\n",
+        "Report,Sales\nYear,2020\nMonth,3\n",
+    ],
 )
 def test_labelled_values_above_records_with_no_header_are_a_title_until_an_answer(title):
     text = title + "".join(f"{name},4.5,61,1012\n" for name in ("Bob", "Cid", "Dan", "Eve"))
@@ -272,6 +278,8 @@ def test_notes_beside_a_later_table_fail_only_their_own_rows():
     later = "name,price,discount,\nAnn,21,5,\nBob,30,,check\nCid,12,,\nDan,9,,check\nEve,8,,\n"
     events = enrich(scrutinize(DISCOUNTS)["pipeline"], later)["events"]
     assert [event["name"] for event in events] == ["Ann", "Cid", "Eve"]
+    later = "name,price,discount,\nAnn,21.5,5,\nBob,30,5,check\n"
+    assert [event["name"] for event in enrich(scrutinize(DISCOUNTS)["pipeline"], later)["events"]] == ["Ann"]
 
 
 def test_the_samples_padding_lets_no_shifted_row_pass_in_a_file_that_has_none():
@@ -299,6 +307,7 @@ def test_new_padding_passes_where_no_row_can_have_shifted_into_it(later):
     [
         "sample,lead,zinc,\nS1,1.5,3.1,\nS2,ND,4.2,below limit\nS3,2.5,3.3,\nS4,2.1,3.0,\n",
         "id,amount,paid,\n1,10.5,yes,\n2,TBC,,unsent\n3,12.5,,\n4,TBC,,unsent\n5,9.5,yes,\n",
+        "id,name,amount,\n1, Ann,1.5,est\n2, Bob,2.5,\n3, Cid,3.5,\n",
         "id,amount,\n5,10.5,\n6,11.5, checked\n7,12.5,\n",
     ],
 )

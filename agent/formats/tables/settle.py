@@ -55,16 +55,19 @@ def main_among(sizes: list[int]) -> int:
 
 
 def _title_or_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
-    if parts.header_rows or not sample.given.keys().isdisjoint(("skip_rows", "header_rows", "columns")):
+    if parts.header_rows or not sample.given.keys().isdisjoint(("skip_rows", "header_rows")):
         return source, None
     title = [row for row in parts.rows[: source.reach] if row.line <= source.skip_rows]
     if not (rows := table_in_title(title, parts.body)):
         return source, None
     as_a_table = {"skip_rows": rows[0].line - 1, "header_rows": 1}
+    with_a_header = source.found_again(parts.rows, sample.given, **as_a_table)
+    if "columns" in sample.given:
+        return with_a_header if source.known_names().match(rows[0].filled_cells) else source, None
     choices = [("A title", {"skip_rows": source.skip_rows}), ("The header and the first records", as_a_table)]
     text = f"Lines {rows[0].line} to {rows[-1].line} have fewer cells than the rows below. What are they?"
-    if is_likely_a_table(rows):
-        return source.found_again(parts.rows, sample.given, **as_a_table), SourceQuestion(text, choices[::-1])
+    if is_likely_a_table(rows, parts.body[0], source):
+        return with_a_header, SourceQuestion(text, choices[::-1])
     return source, SourceQuestion(text, choices)
 
 

@@ -112,7 +112,7 @@ class FeedStatus:
         with self._lock:
             self.recent.setdefault(output, Recent(Share())).add(share, turned.version)
         self.warn(
-            [f"The state of {step} was reset, as the pipeline was edited." for step in turned.ran.lost_states]
+            [f"The state of {step} was reset by an edit or an upgrade." for step in turned.ran.lost_states]
         )
 
     def shares(self) -> dict[str, Share]:

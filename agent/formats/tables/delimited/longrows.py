@@ -8,7 +8,7 @@ from typing import Any
 from agent.formats.format import SourceQuestion
 from agent.formats.tables.cells import Row, column_of, is_word, usual_width
 from agent.formats.tables.delimited.overflow import joined_at
-from agent.formats.tables.delimited.shifts import ROWS_SEEN, ShiftSigns
+from agent.formats.tables.delimited.shifts import ROWS_SEEN, ShiftSigns, could_be_torn
 from agent.formats.tables.names import header_texts, lacks_one_cell, start_with_quotes, unique_names
 from agent.formats.tables.padding import widths_that_are_padded
 from agent.formats.tables.source import Tabular, is_a_habit
@@ -145,10 +145,10 @@ class _UnderBlankHeaders(LongRows):
         return self._most_have(self._signs.has_shifted_text)
 
     def _like_long_rows(self) -> list[Row]:
-        """If most rows are long and the last column may be blank, the others have probably shifted too."""
-        if self._source.trailing_blanks is not None and len(self._long) >= len(self._others):
-            return self._others
-        return list(filter(self._signs.has_torn_text, self._others))
+        """If most rows are long and the last column may be blank, others that could have shifted probably have."""
+        are_most_long = len(self._long) >= len(self._others)
+        may_end_in_a_blank = self._source.trailing_blanks is not None
+        return list(filter(could_be_torn, self._others)) if are_most_long and may_end_in_a_blank else []
 
     @cached_property
     def _may_have_row_names(self) -> bool:

@@ -95,7 +95,10 @@ class ShiftSigns:
 
     @cached_property
     def _are_cells_spaced(self) -> bool:
-        return any(map(_is_spaced, self._header_rows + self._fitting))
+        with_a_blank = sum(any(cell[:1] == " " for cell in row.cells) for row in self._fitting)
+        return 2 * with_a_blank > len(self._fitting) or any(
+            map(_is_spaced, self._header_rows + self._fitting)
+        )
 
 
 def _is_spaced(row: Row) -> bool:

@@ -1,6 +1,7 @@
 """A title that may be the table's own start: a header and its records, above more rows that are too long."""
 
 from agent.formats.tables.cells import Row, could_be_a_header, figure_columns, has_usual_names, outline
+from agent.formats.tables.source import Tabular
 from agent.formats.tables.top.start import BODY_ROWS
 
 
@@ -20,7 +21,8 @@ def table_in_title(title: list[Row], body: list[Row]) -> list[Row]:
     return []
 
 
-def is_likely_a_table(rows: list[Row]) -> bool:
-    """Labelled values, such as `Station,Leeds` above `Latitude,53.8`, seldom have a usual name over their figures."""
+def is_likely_a_table(rows: list[Row], first_long_row: Row, source: Tabular) -> bool:
+    """Labelled values seldom have a usual name over their figures, and a torn value in the row below them."""
     header, *records = rows
-    return len(records) > 1 and has_usual_names(header, figure_columns(records))
+    is_torn = source.could_be_torn(first_long_row._replace(cells=first_long_row.cells[: header.span + 1]))
+    return is_torn and len(records) > 1 and has_usual_names(header, figure_columns(records))

@@ -103,6 +103,7 @@ def test_a_later_file_of_mostly_shifted_rows_fails_them_although_their_last_cell
     "text",
     [
         "name\tqty\tdiscount\nAnn\t1\t\nBob\t2\t10\t\nCid\t3\t5\n",
+        "name;qty;price\nAnn;2;50;\n",
         "id,count,note\n1,390,,,\n2,704,\n3,550,\n4,241,,,\n5,545,,,\n6,364,,,\n",
     ],
 )
@@ -314,3 +315,9 @@ def test_new_padding_passes_where_no_row_can_have_shifted_into_it(later):
 def test_a_column_of_remarks_with_no_name_is_kept(text):
     events = events_of(text)
     assert (len(events), len(events[0])) == (text.count("\n") - 1, text.split("\n")[0].count(",") + 1)
+
+
+def test_a_row_that_ends_in_a_blank_fails_among_long_rows_of_its_width():
+    pipeline = scrutinize("qty;count;discount\n17;690;5\n45;891;\n")["pipeline"]
+    later = '"qty";"count";"discount"\n"1";17;690;5\n"2";45;891;\n"3";77;749;10\n"4";53;105;5\n'
+    assert enrich(pipeline, later)["counts"]["failed"] == 4

@@ -6,7 +6,7 @@ from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Grid, Row, figure_columns, word_columns
 from agent.formats.tables.names import column_names, unique_names, width_of
-from agent.formats.tables.padding import widths_that_are_padded
+from agent.formats.tables.padding import width_of_long_rows, widths_that_are_padded
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.top.start import BODY_ROWS
@@ -52,6 +52,8 @@ class TableColumns:
             [source.group_field] if source.group_field else ()
         )
         """The field that the current heading adds to each event, with its value."""
+        self._long_width = 0
+        """The number of cells that most rows have, if they are longer than the header and not by padding."""
         self._whole_rows = self._short_rows = self._fewest_cells = self._whole_before_short = 0
 
     def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
@@ -69,6 +71,7 @@ class TableColumns:
         body = self._without_new_padding(header_rows, body)
         self.usual_width = self._padded_width(header_rows, body)
         self.width = max(self.usual_width, len(self.names))
+        self._long_width = width_of_long_rows(header_rows, body, self.width)
         self._learn_kinds(body[:-1][:BODY_ROWS] or body)  # the last row may be a total
 
     def reorder(self, header: Row, out: Records) -> None:
@@ -236,7 +239,7 @@ class TableColumns:
         may_be_blank = last not in self.always_filled or self._trailing_blanks is not None
         may_be_torn = may_be_blank and self._source.could_be_torn(row)
         ends_as_usual = last in self.figures and is_figure(cells[last]) and not may_be_torn
-        return has_a_new_gap or not ends_as_usual or self._clashes(row)
+        return len(cells) == self._long_width or has_a_new_gap or not ends_as_usual or self._clashes(row)
 
     def _clashes(self, row: Row) -> bool:
         return row.clashes_with(self.figures, self.words)

@@ -22,3 +22,10 @@ def trailing_blanks_in(header_rows: list[Row], body: list[Row]) -> int | None:
 def widths_that_are_padded(rows: list[Row], columns: int) -> set[int]:
     """A row that leaves the last column blank too, as `car,30,,` does, shows that rows of its width are padded."""
     return {len(row.cells) for row in rows if row.span < columns}
+
+
+def width_of_long_rows(header_rows: list[Row], body: list[Row], columns: int) -> int:
+    """The number of cells that most rows have, if half of those rows have a value past the header's end; or 0."""
+    usual, end = width_of(header_rows, body), max(columns, width_of(header_rows, []))
+    are_long = [row.span > end for row in body if len(row.cells) == usual]
+    return usual if usual > end and 2 * sum(are_long) >= len(are_long) else 0

@@ -23,16 +23,15 @@ _KEYS_OF_A_YEAR = {"year", "month", "day", "has_crossed", "lag"}
 _HAS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = 'state'"
 
 
-def earlier_state(database: Database, row: str) -> Entries:
-    """Gives a pipeline's old document under the digest of its steps, or nothing."""
+def earlier_rows(database: Database) -> dict[str, Entries]:
+    """Gives each old document under the digest of its steps, by name: saved pipelines, and commands in brackets."""
     with database.reading() as connection:
-        if not connection.execute(_HAS_TABLE).fetchone():
-            return {}
-        found = connection.execute("SELECT steps, state FROM state WHERE pipeline = ?", [row]).fetchall()
-    return {steps: state.decode() for steps, state in found}
+        has_table = connection.execute(_HAS_TABLE).fetchone()
+        rows = connection.execute("SELECT pipeline, steps, state FROM state") if has_table else []
+        return {name: {steps: state.decode()} for name, steps, state in rows}
 
 
-def delete_earlier_state(database: Database, row: str) -> None:
+def delete_earlier_row(database: Database, row: str) -> None:
     with database.transaction() as connection:
         if connection.execute(_HAS_TABLE).fetchone():
             connection.execute("DELETE FROM state WHERE pipeline = ?", [row])
@@ -56,13 +55,6 @@ def is_a_buffer(stored: Any, is_a_member: bool = False) -> bool:
     return (is_a_member and "dict" in stored) or any(
         is_a_buffer(each, is_a_member) for each in stored.values()
     )
-
-
-def earlier_rows(database: Database) -> list[str]:
-    """Gives the names that have state of version 1: saved pipelines, and commands in brackets."""
-    with database.reading() as connection:
-        has_table = connection.execute(_HAS_TABLE).fetchone()
-        return [name for [name] in connection.execute("SELECT pipeline FROM state")] if has_table else []
 
 
 def earlier_states(earlier: Entries, pipeline: Pipeline) -> dict[str, Entries] | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from agent.connectors.files.writing.drafts import lock
-from agent.engine.migration import EARLIER, delete_earlier_state, earlier_state
+from agent.engine.migration import EARLIER, delete_earlier_row
 from agent.engine.states import Identity, Orphan, buffers_as_orphans, orphans, without, without_heirs
 from agent.engine.store import Database, Store
 from agent.errors import Refusal
@@ -63,8 +63,7 @@ class StateFolder:
     def forget(self, pipeline: str) -> None:
         """Deletes the state that a pipeline has outside its feeds, as `delete_all` does."""
         self.delete_all(requests_owner(pipeline))
-        if earlier_state(self.hold(), pipeline):
-            delete_earlier_state(self.hold(), pipeline)
+        delete_earlier_row(self.hold(), pipeline)
 
     def delete_all(self, owner: str) -> None:
         """Deletes the state of all an owner's steps, and logs what was lost.
@@ -74,12 +73,8 @@ class StateFolder:
         with self.hold().transaction():  # so that a feed's worker cannot move on meanwhile
             store = self.store(owner)
             if earlier := store.entries(EARLIER):
-                store.commit(
-                    {
-                        EARLIER: None,
-                        **{scope: dict(each) for scope, each in buffers_as_orphans(earlier).items()},
-                    }
-                )
+                scopes = buffers_as_orphans(earlier)
+                store.commit({EARLIER: None, **{scope: dict(each) for scope, each in scopes.items()}})
             gone = orphans(store.entries, [])
             if changes := without_heirs(gone):
                 store.commit(changes)

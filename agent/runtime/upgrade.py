@@ -13,9 +13,8 @@ from agent.connectors.files.following.marks import Count, Mark
 from agent.connectors.files.following.rotation import Rotations
 from agent.engine.migration import (
     EARLIER,
-    delete_earlier_state,
+    delete_earlier_row,
     earlier_rows,
-    earlier_state,
     is_a_buffer,
     states_of_nodes,
     without_buffers,
@@ -65,9 +64,8 @@ def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
     """Hands old state and positions to their owners. A pipeline that no feed runs keeps its state until one does."""
     for pipeline in earlier_rows(state.hold()):
         if not pipeline.startswith("("):
-            _hand_over(
-                state, pipeline, [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
-            )
+            of_feeds = [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
+            _hand_over(state, pipeline, of_feeds)
     for feed in feeds:
         _take_position(state.path / "positions" / f"{feed.name}.json", state.store(feed_owner(feed.name)))
 
@@ -76,7 +74,9 @@ def _hand_over(state: StateFolder, pipeline: str, of_feeds: list[str]) -> None:
     """Gives each new owner a copy of the state that they shared. Only one gets the nodes' buffers."""
     database = state.hold()
     with database.transaction():
-        earlier, requests = earlier_state(database, pipeline), state.store(requests_owner(pipeline))
+        if not (earlier := earlier_rows(database).get(pipeline)):  # a feed that started meanwhile has it
+            return
+        requests = state.store(requests_owner(pipeline))
         new = [store for store in (*map(state.store, of_feeds), requests) if store.is_new]
         have_requests_run = requests.number > 0  # since an earlier start that had no such feed
         keeper = requests if have_requests_run or not new else new[0]
@@ -86,7 +86,7 @@ def _hand_over(state: StateFolder, pipeline: str, of_feeds: list[str]) -> None:
             store.commit({EARLIER: dict(earlier if store is keeper else without_buffers(earlier))})
         if not of_feeds:
             return
-        delete_earlier_state(database, pipeline)
+        delete_earlier_row(database, pipeline)
     log.warning(_HANDED_OVER, pipeline, ", ".join(of_feeds))
     if any(map(is_a_buffer, states_of_nodes(earlier).values())):
         log.warning(_ONE_KEEPER, pipeline, keeper.owner)
@@ -102,9 +102,9 @@ def _take_buffers_from(store: Store) -> None:
 def upgrade_command(state: StateFolder, owner: str, row: str, position: str) -> None:
     """Hands a command its old state and position, which had the names `row` and `position`."""
     with state.hold().transaction():
-        if (earlier := earlier_state(state.hold(), row)) and (store := state.store(owner)).is_new:
+        if (earlier := earlier_rows(state.hold()).get(row)) and (store := state.store(owner)).is_new:
             store.commit({EARLIER: dict(earlier)})
-        delete_earlier_state(state.hold(), row)
+        delete_earlier_row(state.hold(), row)
     _take_position(state.path / "positions" / position, state.store(owner))
 
 

@@ -50,8 +50,7 @@ def test_stored_digests_and_what_a_node_persisted_go_on(start, tmp_path):
 
 def test_stored_state_outlasts_an_edit_before_the_first_request(start, tmp_path):
     agent = agent_with_state(start, tmp_path, "state-1-branches")
-    pipeline = yaml.safe_load(agent.get("/pipelines/new").text)
-    steps = pipeline["steps"] if isinstance(pipeline, dict) else pipeline
+    steps = yaml.safe_load((tmp_path / "saved/new.yaml").read_text())
     agent.save("new", [*steps, {"drop": {"fields": ["unwanted"]}}])
     events = [{"id": "a", "size": 1.5}, {"id": "c"}]
     assert agent.post("/enrich/new", json=events).json()["events"] == [{"id": "c", "count": 3}]

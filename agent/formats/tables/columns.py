@@ -170,8 +170,8 @@ class TableColumns:
         width, usual = len(self.names), width_of(header_rows, body)
         alike = [row for row in (*header_rows, *body[:BODY_ROWS]) if len(row.cells) == usual]
         blank = sum(not "".join(row.cells[width:]).strip() for row in alike)
-        chance = 0 if usual - width == self._trailing_blanks else 1
-        if usual <= width or blank > max(chance, len(alike) / 2):
+        fewest_rows = 1 if usual - width == self._trailing_blanks else 2
+        if usual <= width or (blank >= fewest_rows and blank > len(alike) / 2):
             return usual
         return max(width, min(usual - 1, width_of(header_rows, [])))
 

@@ -49,6 +49,10 @@ def _parted(source: Tabular, rows: list[Row]) -> _Parts:
     return _Parts(rows, header_rows, body, own_rows(header_rows, body))
 
 
+def _title_in(rows: list[Row], source: Tabular) -> list[Row]:
+    return [row for row in rows[: source.reach] if row.line <= source.skip_rows]
+
+
 def main_among(sizes: list[int]) -> int:
     """The place of the main table among tables of these sizes: the first, unless another is clearly larger."""
     return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[0] else 0
@@ -57,8 +61,7 @@ def main_among(sizes: list[int]) -> int:
 def _title_or_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     if parts.header_rows or not sample.given.keys().isdisjoint(("skip_rows", "header_rows")):
         return source, None
-    title = [row for row in parts.rows[: source.reach] if row.line <= source.skip_rows]
-    if not (rows := table_in_title(title, parts.body)):
+    if not (rows := table_in_title(_title_in(parts.rows, source), parts.body)):
         return source, None
     as_a_table = {"skip_rows": rows[0].line - 1, "header_rows": 1}
     with_a_header = source.found_again(parts.rows, sample.given, **as_a_table)
@@ -123,8 +126,7 @@ def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     if "group_field" in sample.given or len(names) < 2 or not header_rows:
         return source, None
     field = unique_names([*names, "group"])[-1]
-    title = [row for row in rows[: source.reach] if row.line <= source.skip_rows]
-    if headings_above(title, header_rows[0], body):
+    if headings_above(_title_in(rows, source), header_rows[0], body):
         return source.filled(group_field=field), None
     if (verdict := headings_among(own)) == "none":
         return source, None

@@ -321,3 +321,9 @@ def test_a_row_that_ends_in_a_blank_fails_among_long_rows_of_its_width():
     pipeline = scrutinize("qty;count;discount\n17;690;5\n45;891;\n")["pipeline"]
     later = '"qty";"count";"discount"\n"1";17;690;5\n"2";45;891;\n"3";77;749;10\n"4";53;105;5\n'
     assert enrich(pipeline, later)["counts"]["failed"] == 4
+
+
+def test_a_last_column_that_is_blank_in_any_file_of_a_series_may_be_blank():
+    files = {"a.csv": "name,price,discount\nAnn,20,5\nBob,30,1\n", "b.csv": DISCOUNTS}
+    result = enrich(scrutinize(files)["pipeline"], "name,price,discount\nAnn,21,50,\nBob,30,25,\n")
+    assert (result["events"], len(result["errors"])) == ([], 2)

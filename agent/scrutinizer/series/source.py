@@ -115,7 +115,7 @@ def _gathered(sources: list[Format]) -> Keys:
     joining = [source for source in sources if isinstance(source, JoinsKeys)]
     ways = {key: join for source in joining for key, join in source.gathered.items()}
     values = {
-        key: [each.keys[key] for each in joining if key in each.gathered and each.keys.get(key)]
+        key: [each.keys[key] for each in joining if key in each.gathered and each.keys.get(key) is not None]
         for key in ways
     }
     return {key: reduce(ways[key], found) for key, found in values.items() if found}

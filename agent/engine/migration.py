@@ -9,8 +9,10 @@ from agent.engine.store import Database
 from agent.pipeline import Pipeline
 from agent.pipeline.placed import walk
 from agent.pipeline.state.contract import Entries
+from agent.pipeline.state.encoding import MUTABLE, size_of
 from agent.pipeline.state.whole import to_entries
 from agent.pipeline.steps import dedupe
+from agent.pipeline.steps.nodes.state import PERSISTED
 
 EARLIER = "version 1"
 """The scope in which such a document waits until its owner first runs, as only the pipeline can take it apart."""
@@ -19,6 +21,7 @@ UNCLAIMED = "unclaimed"
 
 _DIGEST_CHARACTERS = 16
 _DIGESTS = re.compile(rf"(?:[A-Za-z0-9+/]{{{_DIGEST_CHARACTERS}}})*+")
+_TYPES_OF_FIGURES = {"float", "Decimal", "Counter", "date", "time", "datetime", "timedelta"}
 _KEYS_OF_A_YEAR = {"year", "month", "day", "has_crossed", "lag"}
 _HAS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = 'state'"
 
@@ -46,15 +49,29 @@ def without_buffers(earlier: Entries) -> Entries:
     return kept
 
 
-def is_a_buffer(stored: Any, is_a_member: bool = False) -> bool:
-    """Whether some collection in a node's state has a dict in it. A collection's members are stored in a list."""
-    if isinstance(stored, list):
-        return any(is_a_buffer(member, is_a_member=True) for member in stored)
+def is_a_buffer(state: Any) -> bool:
+    """Whether a step's state could hold events or parts of them. Counts, sums and times cannot."""
+    return not _is_of_a_built_in_step(state) and any(map(_could_hold_events, _named_values(state)))
+
+
+def _named_values(state: Any) -> list[Any]:
+    """A node's attributes, and the members of a dict that the node has saved or persisted itself."""
+    if not isinstance(state, dict):
+        return [state]
+    if state.keys() == {"dict"}:
+        return [value for _, value in state["dict"]]
+    attributes = [value for name, value in state.items() if name != PERSISTED]
+    return attributes + _named_values(state.get(PERSISTED))
+
+
+def _could_hold_events(stored: Any) -> bool:
+    """A stored value is as JSON has it, or else is an object with its type's name as the one key."""
     if not isinstance(stored, dict):
+        return isinstance(stored, str | list) and bool(stored)
+    if not stored.keys().isdisjoint(_TYPES_OF_FIGURES):
         return False
-    return (is_a_member and "dict" in stored) or any(
-        is_a_buffer(each, is_a_member) for each in stored.values()
-    )
+    can_be_emptied = any(kind.__name__ in stored for kind in MUTABLE)
+    return size_of(stored) > 0 or not can_be_emptied
 
 
 def earlier_states(earlier: Entries, pipeline: Pipeline) -> dict[str, Entries] | None:

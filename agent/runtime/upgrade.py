@@ -34,7 +34,7 @@ _HANDED_OVER = (
     "The pipeline %s has passed its state on to: %s. Any feed that is added later starts with none."
 )
 _ONE_KEEPER = (
-    "A node of the pipeline %s seems to hold events. So that they come out once, only the %s goes on from "
+    "A node of the pipeline %s may hold events. So that they come out once, only the %s goes on from "
     "that node's state. The pipeline's other feeds and requests start that node afresh."
 )
 

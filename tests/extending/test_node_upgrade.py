@@ -4,12 +4,14 @@ import hashlib
 import json
 import signal
 import sqlite3
+from collections import Counter, deque
 from contextlib import closing
 
 import pytest
 
 from agent.engine.migration import is_a_buffer
 from agent.pipeline.state.encoding import to_json
+from agent.pipeline.steps.nodes.state import PERSISTED
 from tests.extending.test_node_edits import EVENTS, NODES, hold
 from tests.running import eventually, lines_in
 
@@ -79,12 +81,20 @@ def test_a_start_with_no_feeds_leaves_the_buffer_to_the_feed_alone(upgraded, tmp
         (EVENTS, True),
         ({"a": EVENTS[0]}, True),
         ([("a", EVENTS[0])], True),
-        ({"a": 3}, False),
-        ([1, 2], False),
+        (EVENTS[0], True),
+        ([1, 2], True),
+        (deque([1.5]), True),
+        ("half of a line", True),
+        ([], False),
+        (deque(maxlen=3), False),
+        (3.5, False),
+        (Counter(a=3), False),
     ],
 )
-def test_a_collection_of_dicts_is_taken_for_a_buffer(held, expected):
+def test_any_state_but_figures_is_taken_for_a_buffer(held, expected):
     assert is_a_buffer({"held": to_json(held)}) is expected
+    assert is_a_buffer(to_json({"held": held})) is expected
+    assert is_a_buffer({PERSISTED: to_json({"held": held})}) is expected
 
 
 def test_a_feed_that_a_reload_adds_takes_the_buffer_from_requests_that_changed_nothing(upgraded, tmp_path):

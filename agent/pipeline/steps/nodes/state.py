@@ -18,7 +18,7 @@ from agent.sdk import Faxe
 log = logging.getLogger("agent.node")
 
 _COMPARING_IS_QUICKER = 10  # than saving
-_PERSISTED = "persisted by the node"  # no attribute has such a name
+PERSISTED = "persisted by the node"  # no attribute has such a name
 _MODES = (Faxe.STATE_MODE_HANDLE, Faxe.STATE_MODE_EMIT, Faxe.STATE_MODE_MANUAL, "none")
 
 
@@ -171,12 +171,12 @@ class PersistingDriver(AttributesDriver):
         return super().has_emptied_since(state["attributes"])
 
     def dump(self) -> Any:
-        return {_PERSISTED: self.persisted}
+        return {PERSISTED: self.persisted}
 
     def load(self, state: Any) -> None:
         """If the node has only now been given `state_mode`, what it had is its attributes."""
-        is_own = isinstance(state, dict) and _PERSISTED in state
-        self.persisted = state[_PERSISTED] if is_own else to_json(Reader().each(state))
+        is_own = isinstance(state, dict) and PERSISTED in state
+        self.persisted = state[PERSISTED] if is_own else to_json(Reader().each(state))
         self.state_at_start = from_json(self.persisted)
         self._points.remember(state)
         self._start_node()
